@@ -123,7 +123,7 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
     @Override
     public Uni<Multi<Buffer>> open(Adopt adopt, Multi<Buffer> input) {
         Uni<Adopted> adopted = requireUnclaimed(database, adopt, Optional.empty())
-                .call(() -> when(!adopt.borrowersChecked(), () -> requireNoBorrower(adopt.replicaPath())))
+                .call(() -> when(!adopt.borrowersChecked(), () -> untracked.requireNoBorrower(adopt.replicaPath())))
                 .call(() -> deletedForks.handOverAt(adopt.replicaPath()))
                 .chain(() -> loader.site(new NewRepository(adopt.name(), null, 1)))
                 .chain(site -> pools.inTurn(
@@ -131,10 +131,6 @@ public class AdoptHandler implements Storage.TransferHandler<AdoptHandler.Adopt>
                         adopt.name().virtualStorage(),
                         kinship -> workers.transfer(() -> lockAndAdopt(adopt, site.target(), kinship))));
         return just(adopted.map(protocol::encode).toMulti());
-    }
-
-    private Uni<?> requireNoBorrower(String path) {
-        return untracked.plan().invoke(plan -> plan.requireNoBorrower(path));
     }
 
     private Adopted lockAndAdopt(Adopt adopt, ReplicaTarget draft, Kinship kinship) {

@@ -34,6 +34,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -82,17 +83,24 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
 
     @Override
     public Uni<Multi<Buffer>> open(ListUntracked page, Multi<Buffer> input) {
-        return just(workers.transfer(() -> list(page)).map(protocol::encode).toMulti());
+        return just(workers.transfer(() -> list(page, path -> true))
+                .map(protocol::encode)
+                .toMulti());
     }
 
     /** Walks the whole disk, and plans the adoption of what is untracked. */
     Uni<AdoptionPlan> plan() {
-        return workers.transfer(() -> {
-            List<Untracked> all = list(new ListUntracked("", Integer.MAX_VALUE)).directories();
+        return workers.transfer(() -> plan(disk.root().toRealPath(), path -> true));
+    }
+
+    /** Walks the whole disk, and refuses the directory if an untracked one borrows from it. Only its borrowers are looked up. */
+    Uni<?> requireNoBorrower(String lender) {
+        Uni<AdoptionPlan> borrowers = workers.transfer(() -> {
+            BareRepository.locate(disk, lender);
             Path root = disk.root().toRealPath();
-            return new AdoptionPlan(
-                    all.stream().map(Untracked::replicaPath).toList(), path -> Alternates.allLenders(root, path));
+            return plan(root, path -> Alternates.allLenders(root, path).contains(lender));
         });
+        return borrowers.invoke(plan -> plan.requireNoBorrower(lender));
     }
 
     /** The directory at the path, unless it is tracked. Refuses a path that adoption would refuse. */
@@ -101,20 +109,27 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
                 .findFirst());
     }
 
-    private Found list(ListUntracked page) throws IOException {
+    private AdoptionPlan plan(Path root, Predicate<String> wanted) throws IOException {
+        List<Untracked> all =
+                list(new ListUntracked("", Integer.MAX_VALUE), wanted).directories();
+        return new AdoptionPlan(
+                all.stream().map(Untracked::replicaPath).toList(), path -> Alternates.allLenders(root, path));
+    }
+
+    private Found list(ListUntracked page, Predicate<String> wanted) throws IOException {
         disk.requirePresent();
         List<String> after = List.of(page.after().split("/", -1));
         Deque<Path> unvisited = new ArrayDeque<>(subdirectories(disk.root()));
         unvisited.remove(disk.root().resolve(Disk.OWN));
         List<Untracked> found = new ArrayList<>();
         while (found.size() < page.limit() && !unvisited.isEmpty()) {
-            found.addAll(untrackedAmong(nextCandidates(unvisited, after)));
+            found.addAll(untrackedAmong(nextCandidates(unvisited, after, wanted)));
         }
         return new Found(found.stream().limit(page.limit()).toList());
     }
 
     /** Walks on, and returns the next repositories and the next non-empty directories that have no subdirectory. */
-    private List<Path> nextCandidates(Deque<Path> unvisited, List<String> after) {
+    private List<Path> nextCandidates(Deque<Path> unvisited, List<String> after, Predicate<String> wanted) {
         List<Path> candidates = new ArrayList<>();
         while (candidates.size() < BATCH && !unvisited.isEmpty()) {
             Path directory = unvisited.pop();
@@ -128,7 +143,10 @@ public class UntrackedDirectories implements Storage.TransferHandler<UntrackedDi
             for (int i = below.size() - 1; i >= 0; i--) {
                 unvisited.push(below.get(i));
             }
-            if (order > 0 && below.isEmpty() && !entries(directory).isEmpty()) {
+            if (order > 0
+                    && below.isEmpty()
+                    && wanted.test(replicaPath(directory))
+                    && !entries(directory).isEmpty()) {
                 candidates.add(directory);
             }
         }
