@@ -166,9 +166,7 @@ class DiskCrawler {
                 latest ? just(VersionStatus.ISSUED) : generations.statusOf(database, repository.id(), stamp.version());
         return standing.chain(known -> {
             if (known == VersionStatus.NEVER_ISSUED) {
-                String finding =
-                        "it holds a generation " + held + " that the database never issued, as after a restore";
-                return report(repository, ReplicaState.AHEAD, finding);
+                return reports.report(repository.id(), Damage.neverIssued(repository.id(), held));
             }
             Replica own = expected.replica();
             boolean asRecorded = own.state() == ReplicaState.SOUND && held >= own.generation();
