@@ -137,7 +137,7 @@ class PeerRoutes {
             request.exceptionHandler(closed -> emitter.fail(peerGone()));
             request.handler(chunk -> {
                 if (json.appendBuffer(chunk).length() >= length) {
-                    request.pause();
+                    request.pause().handler(null);
                     emitter.complete(json);
                 }
             });

@@ -61,7 +61,7 @@ class JsonBodies {
                 .replaceWithVoid();
     }
 
-    /** Whether an HTTP/1 request says that it has a body. */
+    /** Whether a request says that it has a body. */
     static boolean isAnnounced(HttpServerRequest request) {
         return request.headers().contains("Transfer-Encoding") || length(request) > 0;
     }

@@ -7,7 +7,6 @@ import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
-import io.vertx.core.http.HttpVersion;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.RoutingContext;
 import io.vertx.ext.web.handler.HttpException;
@@ -28,7 +27,7 @@ public final class ProblemResponses {
 
     /**
      * Answers with the problem document. Under {@code /git/} the answer is the detail as plain text, which Git shows. If the response's
-     * head is already written, the connection is reset, so that the client cannot take the answer for complete.
+     * head is already written, the connection is broken off, so that the client cannot take the answer for complete.
      */
     public static void send(RoutingContext context, Throwable failure) {
         Problem problem = problemOf(failure);
@@ -38,7 +37,7 @@ public final class ProblemResponses {
         }
         log(context, problem);
         if (response.headWritten()) {
-            response.reset();
+            Streams.breakOff(context.request().connection());
             return;
         }
         // These headers were set for the answer that has now failed.
@@ -133,7 +132,7 @@ public final class ProblemResponses {
             return;
         }
         request.pause().handler(chunk -> {}).endHandler(null).exceptionHandler(cutOff -> {});
-        if (request.version() != HttpVersion.HTTP_2 && JsonBodies.isAnnounced(request)) {
+        if (JsonBodies.isAnnounced(request)) {
             context.response().putHeader("Connection", "close");
             long timer = context.vertx()
                     .setTimer(LINGER.toMillis(), id -> request.connection().close());

@@ -2,7 +2,6 @@ package dev.holdfast.platform.http;
 
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
-import io.vertx.core.http.HttpVersion;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -56,7 +55,7 @@ public class RequestAdmission {
         // no request.
         count.incrementAndGet();
         State now = state;
-        if (now != State.OPEN && context.request().version() != HttpVersion.HTTP_2) {
+        if (now != State.OPEN) {
             context.response().putHeader("Connection", "close");
         }
         if (now.compareTo(peer ? State.CLOSED : State.PEERS_ONLY) >= 0) {

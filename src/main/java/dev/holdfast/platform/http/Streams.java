@@ -11,11 +11,11 @@ import io.smallrye.mutiny.subscription.Cancellable;
 import io.smallrye.mutiny.vertx.MultiHelper;
 import io.vertx.core.Context;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpVersion;
+import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.core.streams.WriteStream;
 import io.vertx.ext.web.RoutingContext;
 import java.time.Duration;
@@ -53,16 +53,11 @@ public final class Streams {
                 .deferred(() -> request.response().closed()
                         ? Multi.createFrom().failure(broken())
                         : MultiHelper.toMulti(request));
-        Multi<Buffer> invited = chunks.onSubscription().invoke(() -> {
+        return chunks.onSubscription().invoke(() -> {
             if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
                 request.response().writeContinue();
             }
         });
-        // An HTTP/2 request throws if it is asked for more just as it ends. On its event loop the two cannot race.
-        Context eventLoop = Vertx.currentContext();
-        return request.version() == HttpVersion.HTTP_2
-                ? invited.runSubscriptionOn(task -> eventLoop.runOnContext(unused -> task.run()))
-                : invited;
     }
 
     /** Writes each chunk once the chunk before it has been sent. This does not end the stream. */
@@ -111,6 +106,14 @@ public final class Streams {
                     .with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
             over.onTermination(running::cancel);
         });
+    }
+
+    /**
+     * Closes a connection at once. Vert.x's own close waits until all that was written has been sent. Its reset of a response also
+     * skips the response's end handlers, which give back the request's place and memory.
+     */
+    static void breakOff(HttpConnection connection) {
+        var unused = ((ConnectionBase) connection).channelHandlerContext().close();
     }
 
     /** A failure of the other end of a transfer. It says nothing about the replica that was being read or written. */

@@ -10,7 +10,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import dev.holdfast.harness.Wire;
@@ -81,21 +80,18 @@ class NewBlobIT {
     }
 
     @Test
-    @NotInProduction("nginx does not upgrade a plain connection to HTTP/2")
-    void uploadsWorkOverHttp2() throws IOException, InterruptedException {
+    void uploadsWorkForAClientThatAsksForHttp2() throws IOException, InterruptedException {
         HttpClient client =
                 HttpClient.newBuilder().version(HttpClient.Version.HTTP_2).build();
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(node.url() + "/api/v1" + repo.path("/blobs")))
                 .header("Authorization", "Bearer " + node.token());
-        // The first request changes the connection's protocol.
-        client.send(request.GET().build(), HttpResponse.BodyHandlers.discarding());
         for (int size : List.of(0, 1, 2, 3, 2 << 20)) {
             HttpResponse<String> answer = client.send(
                     request.POST(HttpRequest.BodyPublishers.ofByteArray(new byte[size]))
                             .build(),
                     HttpResponse.BodyHandlers.ofString());
 
-            assertThat(answer.version()).isEqualTo(HttpClient.Version.HTTP_2);
+            assertThat(answer.version()).isEqualTo(HttpClient.Version.HTTP_1_1);
             assertThat(answer.body()).contains(idOf(new byte[size]));
         }
     }

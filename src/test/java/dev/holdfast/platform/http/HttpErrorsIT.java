@@ -8,7 +8,6 @@ import static org.hamcrest.Matchers.equalTo;
 
 import dev.holdfast.harness.Api;
 import dev.holdfast.harness.Node;
-import dev.holdfast.harness.NotInProduction;
 import dev.holdfast.harness.RawHttp;
 import dev.holdfast.harness.Repo;
 import java.io.ByteArrayInputStream;
@@ -116,10 +115,8 @@ class HttpErrorsIT {
     }
 
     @Test
-    @NotInProduction("nginx does not upgrade a plain connection to HTTP/2")
-    void bodiesAndTheirLimitWorkOverHttp2() throws Exception {
+    void bodiesAndTheirLimitWorkForAClientThatAsksForHttp2() throws Exception {
         HttpClient client = HttpClient.newHttpClient();
-        client.send(post().GET().build(), HttpResponse.BodyHandlers.discarding());
 
         for (Map.Entry<String, Integer> call :
                 Map.of(VALID, 201, "{", 400, " ".repeat(LIMIT + 1), 413).entrySet()) {
@@ -127,7 +124,7 @@ class HttpErrorsIT {
                     post().POST(BodyPublishers.ofString(call.getKey())).build(),
                     HttpResponse.BodyHandlers.discarding());
 
-            assertThat(answer.version()).isEqualTo(HttpClient.Version.HTTP_2);
+            assertThat(answer.version()).isEqualTo(HttpClient.Version.HTTP_1_1);
             assertThat(answer.statusCode()).isEqualTo(call.getValue());
         }
     }
