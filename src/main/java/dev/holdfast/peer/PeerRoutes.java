@@ -10,6 +10,8 @@ import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.http.RequestEnd;
+import dev.holdfast.platform.http.SlowReaders;
 import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.logging.RequestId;
@@ -73,6 +75,7 @@ class PeerRoutes {
 
     private void admit(RoutingContext context) {
         HttpServerRequest request = context.request();
+        SlowReaders.markAsPeer(request.connection());
         if (!self.name().equals(request.getHeader(PeerProtocol.RECIPIENT))) {
             String detail = "The node " + self.name() + " answers at another node's address. Check HOLDFAST_NODE_URL.";
             refuse(context, Cause.UNAVAILABLE.because(detail).nothingChanged().blaming(Blame.NODE));
@@ -155,7 +158,7 @@ class PeerRoutes {
                         response.putTrailer(PeerProtocol.FAILURE, protocol.encodeFailure(Problem.of(failure))))
                 .subscribe()
                 .with(done -> response.end(), failure -> response.end());
-        context.addEndHandler(ended -> sending.cancel());
+        RequestEnd.whenOver(context, sending::cancel);
     }
 
     /** The rest of the request is read and dropped, so that the connection can carry the next one. */

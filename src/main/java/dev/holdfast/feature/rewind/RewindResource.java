@@ -5,6 +5,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.access.Caller;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
+import dev.holdfast.platform.http.RequestEnd;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.store.catalog.Repository;
@@ -65,7 +66,7 @@ public class RewindResource {
             return result.invoke(WriteResult::requireAllMade);
         };
         MemoryClaim memory = budget.claim();
-        http.addEndHandler(sent -> memory.close());
+        RequestEnd.whenOver(http, memory::close);
         return idempotency.once(
                 key, RewindResult.class, () -> planner.withPlan(repository, selection, memory, carryOut));
     }

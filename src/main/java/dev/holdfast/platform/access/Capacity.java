@@ -6,7 +6,7 @@ import dev.holdfast.model.RepositoryId;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.http.HttpEdge;
-import dev.holdfast.platform.http.RequestAdmission;
+import dev.holdfast.platform.http.RequestEnd;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import dev.holdfast.platform.limits.RepositoryShares;
@@ -54,8 +54,7 @@ public class Capacity {
         admit(request);
         Matcher repository = REPOSITORY_PATH.matcher(request.normalizedPath());
         if (repository.lookingAt()) {
-            RequestAdmission.whenOver(
-                    request, repositories.take(new RepositoryId(Long.parseLong(repository.group(1)))));
+            RequestEnd.whenOver(request, repositories.take(new RepositoryId(Long.parseLong(repository.group(1)))));
         }
     }
 
@@ -66,7 +65,7 @@ public class Capacity {
                     "This node has as many requests in flight as it may. Try again shortly.");
         }
         request.put(LIMIT, requests);
-        RequestAdmission.whenOver(request, () -> leave(request));
+        RequestEnd.whenOver(request, () -> leave(request));
     }
 
     /** Counts an admitted request among those that only wait, and gives its place to another. Call it on the request's event loop. */
@@ -77,14 +76,14 @@ public class Capacity {
         }
         leave(request);
         request.put(LIMIT, waiting);
-        RequestAdmission.whenOver(request, () -> leave(request));
+        RequestEnd.whenOver(request, () -> leave(request));
     }
 
     /** Claims memory until the request is over. The limit on requests does not bound the answers of waiting ones, so this does. */
     public void claimMemory(RoutingContext request, long bytes) {
         MemoryClaim claim = memory.claim();
         claim.take(bytes);
-        RequestAdmission.whenOver(request, claim::close);
+        RequestEnd.whenOver(request, claim::close);
     }
 
     private static void leave(RoutingContext request) {

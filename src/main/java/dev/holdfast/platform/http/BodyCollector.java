@@ -82,7 +82,7 @@ final class BodyCollector {
         if (!large) {
             large = true;
             long timer = context.vertx().setTimer(DEADLINE.toMillis(), late -> refuseIfIncomplete());
-            RequestAdmission.whenOver(context, () -> {
+            RequestEnd.whenOver(context, () -> {
                 context.vertx().cancelTimer(timer);
                 memory.close();
             });

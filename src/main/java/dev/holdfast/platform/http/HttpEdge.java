@@ -4,7 +4,6 @@ import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
 import io.vertx.core.Handler;
-import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.json.Json;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
@@ -64,15 +63,11 @@ public class HttpEdge {
         String id = RequestId.orNew(context.request().getHeader(RequestId.HEADER));
         RequestId.set(id);
         context.response().putHeader(RequestId.HEADER, id);
-        if (isForPeers(context.request()) || admission.admit(context, false)) {
+        if (Objects.toString(context.request().path(), "").startsWith("/peer/") || admission.admit(context, false)) {
             context.next();
         } else {
             ProblemResponses.send(context, RequestAdmission.refusal());
         }
-    }
-
-    static boolean isForPeers(HttpServerRequest request) {
-        return Objects.toString(request.path(), "").startsWith("/peer/");
     }
 
     /**

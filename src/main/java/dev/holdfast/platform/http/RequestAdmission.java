@@ -5,7 +5,6 @@ import dev.holdfast.platform.errors.Problem;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * The count of requests in flight, which also turns new requests away as the node stops. Peers are admitted for longer than clients,
@@ -62,18 +61,8 @@ public class RequestAdmission {
             count.decrementAndGet();
             return false;
         }
-        whenOver(context, count::decrementAndGet);
+        RequestEnd.whenOver(context, count::decrementAndGet);
         return true;
-    }
-
-    /** Runs the step once, when the answer has ended or its connection has. The request then lets go of all that the step refers to. */
-    public static void whenOver(RoutingContext context, Runnable step) {
-        if (context.response().closed() || context.response().ended()) {
-            step.run();
-            return;
-        }
-        AtomicReference<Runnable> due = new AtomicReference<>(step);
-        context.addEndHandler(ended -> due.getAndSet(() -> {}).run());
     }
 
     /** What a request that was not admitted is told. */

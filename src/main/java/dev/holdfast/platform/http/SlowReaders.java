@@ -6,7 +6,9 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.nio.AbstractNioChannel;
+import io.netty.util.AttributeKey;
 import io.vertx.core.http.HttpConnection;
 import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.Router;
@@ -28,8 +30,9 @@ import org.jboss.logging.Logger;
  * </ul>
  */
 @Singleton
-class SlowReaders {
+public class SlowReaders {
     private static final Logger LOG = Logger.getLogger(SlowReaders.class);
+    private static final AttributeKey<Boolean> TO_PEER = AttributeKey.valueOf(SlowReaders.class, "to-peer");
     private static final long EVERY_MILLIS = 500;
 
     /** A backlog up to this size is kept even if its claim is refused. A streamed answer never has a larger one. */
@@ -45,6 +48,12 @@ class SlowReaders {
         router.route().order(Integer.MIN_VALUE).handler(this::attach);
     }
 
+    /** Exempts a connection from the limits for clients. Its other end must have proved that it is a peer. */
+    public static void markAsPeer(HttpConnection connection) {
+        ((ConnectionBase) connection).channel().attr(TO_PEER).set(true);
+    }
+
+    /** Only a client that pipelines can begin a request behind a backlog. Its answers could pile up without end, even without a token. */
     private void attach(RoutingContext context) {
         HttpConnection connection = context.request().connection();
         Channel channel = ((ConnectionBase) connection).channel();
@@ -53,8 +62,11 @@ class SlowReaders {
             backlog = new Backlog(connection, channel, budget.claim());
             channel.pipeline().addFirst(backlog);
         }
-        backlog.servesClient |= !HttpEdge.isForPeers(context.request());
-        context.next();
+        if (backlog.size() > SMALL_BYTES) {
+            Streams.breakOff(connection);
+        } else {
+            context.next();
+        }
     }
 
     /** One connection's handler. It runs only on that connection's event loop. */
@@ -63,7 +75,6 @@ class SlowReaders {
         private final HttpConnection connection;
         private final Channel channel;
         private final MemoryClaim memory;
-        private boolean servesClient;
         private boolean scheduled;
         private long claimed;
 
@@ -74,9 +85,16 @@ class SlowReaders {
         }
 
         @Override
+        public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+            if (size() == 0) {
+                progress.moved();
+            }
+            var unused = context.write(bytes, promise);
+        }
+
+        @Override
         public void flush(ChannelHandlerContext context) {
             context.flush();
-            progress.moved();
             if (!scheduled && size() > 0) {
                 schedule();
             }
@@ -92,10 +110,10 @@ class SlowReaders {
             if (channel.isActive() && channel.unsafe() instanceof AbstractNioChannel.NioUnsafe socket) {
                 socket.forceFlush();
             }
-            if (unsent() != unsentBefore) {
+            if (unsent() < unsentBefore) {
                 progress.moved();
             }
-            if (servesClient) {
+            if (!channel.hasAttr(TO_PEER)) {
                 cutOffIfCostly();
             }
             scheduled = false;

@@ -5,6 +5,8 @@ import static dev.holdfast.platform.async.Unis.fromFuture;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -101,7 +103,7 @@ public final class Streams {
      */
     public static <T> Uni<RestResponse<T>> respond(RoutingContext context, Uni<Void> sending) {
         return Uni.createFrom().emitter(over -> {
-            context.addEndHandler(ended -> over.complete(RestResponse.ok()));
+            RequestEnd.whenOver(context, () -> over.complete(RestResponse.ok()));
             Cancellable running = sending.subscribe()
                     .with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
             over.onTermination(running::cancel);
@@ -109,11 +111,17 @@ public final class Streams {
     }
 
     /**
-     * Closes a connection at once. Vert.x's own close waits until all that was written has been sent. Its reset of a response also
-     * skips the response's end handlers, which give back the request's place and memory.
+     * Resets a connection at once, whereas Vert.x would wait until all that was written has been sent. An orderly close would also tell a
+     * client of HTTP/1.0 that the answer is complete.
      */
     static void breakOff(HttpConnection connection) {
-        var unused = ((ConnectionBase) connection).channelHandlerContext().close();
+        ChannelHandlerContext socket = ((ConnectionBase) connection).channelHandlerContext();
+        socket.executor().execute(() -> {
+            if (socket.channel().isOpen()) {
+                socket.channel().config().setOption(ChannelOption.SO_LINGER, 0);
+                var unused = socket.close();
+            }
+        });
     }
 
     /** A failure of the other end of a transfer. It says nothing about the replica that was being read or written. */

@@ -1,5 +1,6 @@
 package dev.holdfast.platform.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -14,6 +15,8 @@ import dev.holdfast.harness.Stores;
 import dev.holdfast.harness.Wire;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.SocketException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -27,6 +30,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Answers that break off, or that their clients do not read, on a small node where each repository has one place for a request. */
 @Tag("slow")
@@ -63,24 +68,51 @@ class UnfinishedAnswersIT {
     }
 
     @Test
-    void anAnswerThatBreaksOffGivesBackItsPlace() throws IOException {
+    void anAnswerThatBreaksOffEndsInAnErrorAndGivesBackItsPlace() throws IOException {
         Repo repo = Repo.create(node);
-        Git git = Git.init(node.token());
-        git.commit("large", "large", GitExchange.noise(5 << 20));
-        git.run("push", "--quiet", repo.url(), "main");
-        String url = "/api/v1" + repo.path("/blobs/" + git.run("rev-parse", "main:large"));
+        String blob = pushLargeBlob(repo);
         try (Wire wire = new Wire(node);
                 DirectoryStream<Path> packs =
                         Files.newDirectoryStream(repo.directory().resolve("objects/pack"), "*.pack")) {
             // The node checks the entry's CRC on the first read only, so the second finds the damage at the blob's end.
-            wire.send("GET", url, "Range: bytes=0-0\r\n", new byte[0]).expect(206);
+            wire.send("GET", blob, "Range: bytes=0-0\r\n", new byte[0]).expect(206);
             SilentDamage.flipBit(packs.iterator().next(), 2 << 20, 0);
+        }
 
-            assertThatThrownBy(() -> wire.send("GET", url, "", new byte[0]))
-                    .isInstanceOfAny(EOFException.class, SocketException.class);
+        try (Socket client = send(head("GET " + blob + " HTTP/1.0", 0))) {
+            assertThatThrownBy(client.getInputStream()::readAllBytes).isInstanceOf(SocketException.class);
         }
 
         await().untilAsserted(() -> repo.get("").statusCode(200));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 100})
+    void pipelinedRequestsOfAClientThatLeavesGiveBackTheirPlaces(int missingBytes) throws IOException {
+        Repo repo = Repo.create(node);
+        String get = "GET " + pushLargeBlob(repo) + " HTTP/1.1";
+
+        try (Socket client = send(head(get, 0) + head(get, missingBytes))) {
+            assertThat(client.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 200");
+        }
+
+        await().during(Duration.ofSeconds(1)).untilAsserted(() -> repo.get("").statusCode(200));
+    }
+
+    @Test
+    void aClientThatPipelinesAndNeverReadsIsCutOffWithoutAToken() throws IOException {
+        byte[] requests = "GET /peer/none HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n"
+                .repeat(1000)
+                .getBytes(UTF_8);
+
+        try (Socket client = send("")) {
+            assertThatThrownBy(() -> {
+                        for (int i = 0; i < 500; i++) {
+                            client.getOutputStream().write(requests);
+                        }
+                    })
+                    .isInstanceOf(SocketException.class);
+        }
     }
 
     @Test
@@ -116,6 +148,25 @@ class UnfinishedAnswersIT {
         } finally {
             stalled.forEach(Wire::close);
         }
+    }
+
+    /** Returns the blob's path. The blob is streamed, and is more than a connection's sockets hold. */
+    private static String pushLargeBlob(Repo repo) {
+        Git git = Git.init(node.token());
+        git.commit("large", "large", GitExchange.noise(12 << 20));
+        git.run("push", "--quiet", repo.url(), "main");
+        return "/api/v1" + repo.path("/blobs/" + git.run("rev-parse", "main:large"));
+    }
+
+    private static String head(String requestLine, int bodyBytes) {
+        return requestLine + "\r\nHost: 127.0.0.1\r\nAuthorization: Bearer " + node.token() + "\r\nContent-Length: "
+                + bodyBytes + "\r\n\r\n";
+    }
+
+    private static Socket send(String text) throws IOException {
+        Socket client = new Socket(InetAddress.getLoopbackAddress(), node.port());
+        client.getOutputStream().write(text.getBytes(UTF_8));
+        return client;
     }
 
     /** Making the answer claims twice its size, so only a smaller claim is its backlog's. */

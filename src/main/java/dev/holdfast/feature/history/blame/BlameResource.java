@@ -9,6 +9,7 @@ import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Cursors;
+import dev.holdfast.platform.http.RequestEnd;
 import dev.holdfast.platform.limits.MemoryBudget;
 import dev.holdfast.platform.limits.MemoryClaim;
 import io.smallrye.mutiny.Uni;
@@ -68,7 +69,7 @@ public class BlameResource {
                 new BlameHandler.ReadBlame(read.target(), read.commit(), file, read.offset(), limit);
         return read.result(request, BlamePage.class).map(page -> {
             MemoryClaim claim = memory.claim();
-            read.http().addEndHandler(sent -> claim.close());
+            RequestEnd.whenOver(read.http(), claim::close);
             claim.take(JSON_COPIES * page.bytes());
             return read.page(page.shown(), page.next());
         });
