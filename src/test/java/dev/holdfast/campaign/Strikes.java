@@ -52,7 +52,7 @@ final class Strikes {
             case KILL_IN_COMMIT -> ambush.killAfter(Rig.Wiring::postgres, "refs_changed");
             case KILL_AFTER_COMMIT -> ambush.killAfter(Rig.Wiring::postgres, any(COMMITS));
             case KILL_IN_APPLY -> ambush.killAfter(Rig.Wiring::peers, "/Apply");
-            case KILL_IN_REPACK -> ambush.killWhilePruning(node, "holdfast-tmp/*/pack/*.bitmap");
+            case KILL_IN_REPACK -> ambush.killWhilePruning(node, "holdfast-tmp/*/pack/pack-{base,rest}-*");
             case KILL_WITH_PACKS_ASIDE -> ambush.killWhilePruning(node, "holdfast-aside/pack/*");
             case KILL_IN_DISCARD -> ambush.killWhilePruning(node, "holdfast-tmp/*/discarded");
             case FREEZE_BEFORE_COMMIT ->
