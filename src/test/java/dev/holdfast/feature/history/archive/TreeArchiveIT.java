@@ -13,6 +13,7 @@ import dev.holdfast.feature.history.TreePath;
 import dev.holdfast.harness.Git;
 import dev.holdfast.harness.Node;
 import dev.holdfast.harness.Repo;
+import dev.holdfast.harness.Stores;
 import io.restassured.response.ExtractableResponse;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -206,8 +207,7 @@ class TreeArchiveIT {
                 .file("I/\u00e9", "text");
         Repo repo = Repo.create(node);
         String commit = draft.push(git, repo);
-        try (Node abroad = Node.standalone()
-                .withUnpackedPostgres()
+        try (Node abroad = Node.on(Stores.fresh())
                 .env("TZ", "Pacific/Chatham")
                 .jvm("-Duser.language=ar", "-Duser.country=EG")
                 .start()) {
