@@ -4,6 +4,7 @@ import static dev.holdfast.platform.async.Unis.deferred;
 import static dev.holdfast.platform.async.Unis.fromFuture;
 import static dev.holdfast.platform.async.Unis.just;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
@@ -28,6 +29,9 @@ import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.PoolOptions;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Set;
@@ -64,7 +68,11 @@ class RemoteFailuresTest {
     @Test
     void aRefusedConnectionHasChangedNothing() {
         Storage peer = peer(request -> {});
+        int port = server.actualPort();
         result(() -> fromFuture(server::close));
+        // Java frees a closed server's socket a moment later, and the kernel accepts connections until then.
+        await().untilAsserted(() -> assertThatThrownBy(() -> new Socket(InetAddress.getLoopbackAddress(), port).close())
+                .isInstanceOf(ConnectException.class));
 
         assertProblem(failedCall(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
         assertProblem(failedTransfer(peer), ErrorCode.UNAVAILABLE, Effect.NOTHING, Blame.NODE);
