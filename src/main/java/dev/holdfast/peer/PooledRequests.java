@@ -1,6 +1,6 @@
 package dev.holdfast.peer;
 
-import dev.holdfast.peer.tls.PeerTls;
+import dev.holdfast.platform.http.Streams;
 import io.netty.util.Attribute;
 import io.netty.util.AttributeKey;
 import io.vertx.core.http.HttpClientRequest;
@@ -37,6 +37,6 @@ final class PooledRequests {
     }
 
     private static Attribute<WeakReference<HttpClientRequest>> latest(HttpClientRequest request) {
-        return PeerTls.channel(request.connection()).attr(LATEST);
+        return Streams.channel(request.connection()).attr(LATEST);
     }
 }

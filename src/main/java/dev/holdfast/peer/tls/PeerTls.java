@@ -5,15 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.db.Database;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.SslHandler;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
-import io.vertx.core.http.HttpConnection;
-import io.vertx.core.net.impl.ConnectionBase;
 import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -68,10 +65,6 @@ public class PeerTls {
 
     SslHandler server() {
         return handler(requireNonNull(key).engine(false));
-    }
-
-    public static Channel channel(HttpConnection connection) {
-        return ((ConnectionBase) connection).channel();
     }
 
     /** Puts a handler next to the socket. If the connection has the operator's TLS, the handler goes just inside that. */

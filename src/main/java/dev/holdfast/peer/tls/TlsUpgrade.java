@@ -2,6 +2,7 @@ package dev.holdfast.peer.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.holdfast.platform.http.Streams;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -53,7 +54,7 @@ public final class TlsUpgrade extends SimpleChannelInboundHandler<ByteBuf> {
      * succeeds at once. Nothing of the request may be written before then. A failure closes the connection.
      */
     public static Future<Void> secure(HttpClientRequest request, String host, PeerTls tls) {
-        Channel channel = PeerTls.channel(request.connection());
+        Channel channel = Streams.channel(request.connection());
         Future<Void> earlier = channel.attr(OUTCOME).get();
         if (earlier != null) {
             return earlier;

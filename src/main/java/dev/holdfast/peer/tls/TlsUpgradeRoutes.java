@@ -6,6 +6,7 @@ import dev.holdfast.platform.config.Secret;
 import dev.holdfast.platform.config.Settings;
 import dev.holdfast.platform.errors.ErrorCode;
 import dev.holdfast.platform.http.ProblemResponses;
+import dev.holdfast.platform.http.Streams;
 import dev.holdfast.platform.logging.RateLimitedLog;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -50,7 +51,7 @@ class TlsUpgradeRoutes {
 
     private void admit(RoutingContext context) {
         HttpServerRequest request = context.request();
-        Channel channel = PeerTls.channel(request.connection());
+        Channel channel = Streams.channel(request.connection());
         Attribute<Boolean> isPeer = channel.attr(IS_PEER);
         Secret challenge = channel.attr(CHALLENGE).get();
         if (isPeer.get() != null) {

@@ -4,7 +4,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
-import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.RoutingContext;
 import java.util.concurrent.TimeUnit;
 
@@ -31,7 +30,7 @@ public final class RequestEnd {
     private static Future<Void> watch(RoutingContext context) {
         Promise<Void> over = Promise.promise();
         context.addEndHandler(ended -> over.tryComplete());
-        Channel channel = ((ConnectionBase) context.request().connection()).channel();
+        Channel channel = Streams.channel(context.request().connection());
         // The delay lets Vert.x go first, so that the steps find the response marked as closed.
         ChannelFutureListener onClose = closed -> {
             var unused = channel.eventLoop().schedule(() -> over.tryComplete(), 1, TimeUnit.MILLISECONDS);

@@ -10,7 +10,6 @@ import io.netty.channel.ChannelPromise;
 import io.netty.channel.nio.AbstractNioChannel;
 import io.netty.util.AttributeKey;
 import io.vertx.core.http.HttpConnection;
-import io.vertx.core.net.impl.ConnectionBase;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
@@ -50,13 +49,13 @@ public class SlowReaders {
 
     /** Exempts a connection from the limits for clients. Its other end must have proved that it is a peer. */
     public static void markAsPeer(HttpConnection connection) {
-        ((ConnectionBase) connection).channel().attr(TO_PEER).set(true);
+        Streams.channel(connection).attr(TO_PEER).set(true);
     }
 
     /** Only a client that pipelines can begin a request behind a backlog. Its answers could pile up without end, even without a token. */
     private void attach(RoutingContext context) {
         HttpConnection connection = context.request().connection();
-        Channel channel = ((ConnectionBase) connection).channel();
+        Channel channel = Streams.channel(connection);
         Backlog backlog = channel.pipeline().get(Backlog.class);
         if (backlog == null) {
             backlog = new Backlog(connection, channel, budget.claim());

@@ -5,6 +5,7 @@ import static dev.holdfast.platform.async.Unis.fromFuture;
 import dev.holdfast.platform.errors.Cause;
 import dev.holdfast.platform.errors.Problem;
 import dev.holdfast.platform.logging.RequestId;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.smallrye.mutiny.Multi;
@@ -108,6 +109,11 @@ public final class Streams {
                     .with(sent -> context.response().end(), failure -> ProblemResponses.send(context, failure));
             over.onTermination(running::cancel);
         });
+    }
+
+    /** The Netty channel that carries a connection. */
+    public static Channel channel(HttpConnection connection) {
+        return ((ConnectionBase) connection).channel();
     }
 
     /**

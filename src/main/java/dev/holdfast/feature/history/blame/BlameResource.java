@@ -5,13 +5,11 @@ import dev.holdfast.feature.history.ResolvedRead;
 import dev.holdfast.feature.history.Revision;
 import dev.holdfast.feature.history.RevisionResolver;
 import dev.holdfast.feature.history.TreePath;
+import dev.holdfast.platform.access.Capacity;
 import dev.holdfast.platform.access.Needs;
 import dev.holdfast.platform.access.Scope;
 import dev.holdfast.platform.errors.Input;
 import dev.holdfast.platform.http.Cursors;
-import dev.holdfast.platform.http.RequestEnd;
-import dev.holdfast.platform.limits.MemoryBudget;
-import dev.holdfast.platform.limits.MemoryClaim;
 import io.smallrye.mutiny.Uni;
 import jakarta.ws.rs.BeanParam;
 import jakarta.ws.rs.GET;
@@ -40,10 +38,10 @@ public class BlameResource {
     private static final int JSON_COPIES = 2;
 
     private final RevisionResolver revisions;
-    private final MemoryBudget memory;
+    private final Capacity capacity;
 
-    BlameResource(RevisionResolver revisions, MemoryBudget memory) {
-        this.memory = memory;
+    BlameResource(RevisionResolver revisions, Capacity capacity) {
+        this.capacity = capacity;
         this.revisions = revisions;
     }
 
@@ -68,9 +66,7 @@ public class BlameResource {
         BlameHandler.ReadBlame request =
                 new BlameHandler.ReadBlame(read.target(), read.commit(), file, read.offset(), limit);
         return read.result(request, BlamePage.class).map(page -> {
-            MemoryClaim claim = memory.claim();
-            RequestEnd.whenOver(read.http(), claim::close);
-            claim.take(JSON_COPIES * page.bytes());
+            capacity.claimMemory(read.http(), JSON_COPIES * page.bytes());
             return read.page(page.shown(), page.next());
         });
     }
